@@ -1,0 +1,1 @@
+//! Files to rows: one reader per format behind one interface.

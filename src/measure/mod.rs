@@ -1,0 +1,3 @@
+//! Rows to facts.
+
+mod text;

@@ -1,0 +1,1 @@
+//! Numbers to bounds: no plans, no files.

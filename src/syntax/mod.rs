@@ -1,0 +1,3 @@
+//! Text to tree, with spans and comments; the formatter.
+
+pub mod tree;
