@@ -1,0 +1,107 @@
+//! The character 5-grams of a text.
+
+use std::ops::ControlFlow;
+
+const GRAM_CHARACTERS: usize = 5;
+const CHARACTER_BITS: usize = 21;
+
+/// Up to five characters, packed without loss.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Gram(u128);
+
+impl Gram {
+    fn push(self, c: char) -> Self {
+        // Adding one tells U+0000 from the padding of a short text.
+        let pushed = self.0 << CHARACTER_BITS | u128::from(u32::from(c) + 1);
+        Self(pushed & ((1 << (GRAM_CHARACTERS * CHARACTER_BITS)) - 1))
+    }
+
+    pub fn hash(self) -> u32 {
+        let low = self.0 as u64 ^ 0x9E37_79B9_7F4A_7C15;
+        let high = (self.0 >> 64) as u64 ^ 0xD1B5_4A32_D192_ED03;
+        let product = u128::from(low) * u128::from(high);
+        let folded = product as u64 ^ (product >> 64) as u64;
+        (folded ^ folded >> 32) as u32
+    }
+}
+
+/// Every gram in order, with repeats. A text under five characters is one gram.
+pub fn grams(text: &str) -> impl Iterator<Item = Gram> {
+    let mut characters = text.chars();
+    let first = (characters.by_ref().take(GRAM_CHARACTERS)).fold(Gram(0), Gram::push);
+    let mut next = Some(first);
+    std::iter::from_fn(move || {
+        let gram = next?;
+        next = characters.next().map(|c| gram.push(c));
+        Some(gram)
+    })
+}
+
+/// The distinct grams of one text, in a table that is reused from text to text.
+#[derive(Default)]
+pub struct GramSet {
+    grams: Vec<Gram>,
+    hashes: Vec<u32>,
+    /// Open addressing over positions in `grams`.
+    slots: Vec<u32>,
+    /// By position, whether `overlap` has counted the gram.
+    counted: Vec<bool>,
+}
+
+const VACANT: u32 = u32::MAX;
+
+impl GramSet {
+    /// Replaces the contents, or breaks off on finding more than `limit` distinct grams.
+    pub fn fill(&mut self, text: &str, limit: usize) -> ControlFlow<()> {
+        let most = text.chars().count().min(limit) + 1;
+        // A sparse table mispredicts fewer branches, for as long as it fits the cache.
+        let slots = (8 * most).min(1 << 13).max(2 * most).next_power_of_two();
+        self.grams.clear();
+        self.hashes.clear();
+        self.slots.clear();
+        self.slots.resize(slots, VACANT);
+        for gram in grams(text) {
+            let hash = gram.hash();
+            if let Err(slot) = self.position(gram, hash) {
+                if self.grams.len() == limit {
+                    return ControlFlow::Break(());
+                }
+                self.slots[slot] = self.grams.len() as u32;
+                self.grams.push(gram);
+                self.hashes.push(hash);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// One hash for each distinct gram.
+    pub fn hashes(&self) -> &[u32] {
+        &self.hashes
+    }
+
+    /// The number of distinct grams shared with `text`.
+    pub fn overlap(&mut self, text: &str) -> usize {
+        self.counted.clear();
+        self.counted.resize(self.grams.len(), false);
+        for gram in grams(text) {
+            if let Ok(position) = self.position(gram, gram.hash()) {
+                self.counted[position] = true;
+            }
+        }
+        self.counted.iter().filter(|&&counted| counted).count()
+    }
+
+    /// The position of a gram, or else the vacant slot for it.
+    fn position(&self, gram: Gram, hash: u32) -> Result<usize, usize> {
+        let mut slot = hash as usize;
+        loop {
+            slot &= self.slots.len() - 1;
+            let position = self.slots[slot] as usize;
+            match self.grams.get(position) {
+                None => return Err(slot),
+                Some(&found) if found == gram => return Ok(position),
+                Some(_) => slot += 1,
+            }
+        }
+    }
+}
