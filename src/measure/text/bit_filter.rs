@@ -11,11 +11,11 @@ pub struct BitFilter {
 
 impl BitFilter {
     /// Replaces the contents.
-    pub fn fill(&mut self, hashes: impl ExactSizeIterator<Item = u32>) {
+    pub fn fill(&mut self, hashes: &[u32]) {
         let words = (hashes.len() * BITS_PER_HASH / 64).next_power_of_two();
         self.words.clear();
         self.words.resize(words, 0);
-        for hash in hashes {
+        for &hash in hashes {
             self.words[(hash as usize / 64) & (words - 1)] |= 1 << (hash % 64);
         }
     }

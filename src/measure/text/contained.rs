@@ -1,26 +1,47 @@
 //! Finds held-out texts that occur whole inside a learned-from text.
 //!
-//! A rolling hash spots where the head of some held-out text occurs. The texts with that head
-//! are sorted, so one binary search finds all that start there, however many share a template.
+//! Windows sampled from the learned-from text show where the head of some held-out text may
+//! occur. The texts with that head are sorted, so one binary search finds all that start there,
+//! however many share a template.
 
 use std::ops::Range;
 
 use hashbrown::HashMap;
 use memchr::memmem;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Likeness, bit_filter::BitFilter, findings::FindingsAt};
 
 /// Shorter texts occur inside others by chance.
 const MIN_CHARACTERS: usize = 50;
 const HEAD_BYTES: usize = 32;
+/// The distance between sampled windows, which are as long as a head.
+const STRIDE: usize = 8;
+const _: () = assert!(STRIDE + HEAD_BYTES <= MIN_CHARACTERS);
 
 pub struct ContainedIndex<'a> {
     /// Sorted by text.
     entries: Vec<Entry<'a>>,
-    /// The entries that start with each head.
-    groups: HashMap<&'a [u8], Range<usize>>,
-    heads: BitFilter,
-    shortest: usize,
+    /// By head.
+    groups: HashMap<&'a [u8], Group>,
+    /// The first `STRIDE` windows of every entry. One is sampled wherever the entry occurs.
+    windows: BitFilter,
+}
+
+/// The entries that start with one head.
+struct Group {
+    entries: Range<usize>,
+    longest: usize,
+}
+
+/// How far the search of one learned-from text for one group has come.
+#[derive(Default)]
+struct Progress {
+    last_start: Option<usize>,
+    /// No earlier start can show anything new.
+    next_start: usize,
+    /// Roughly the bytes compared so far.
+    work: usize,
 }
 
 struct Entry<'a> {
@@ -44,55 +65,73 @@ impl<'a> ContainedIndex<'a> {
             let prefix = prefix_chain(&entries, position.checked_sub(1))
                 .find(|&other| text.starts_with(entries[other].text));
             entries.push(Entry { text, id, prefix });
-            let group = groups.entry(&text[..HEAD_BYTES]);
-            group.or_insert(position..position).end += 1;
+            let group = groups.entry(&text[..HEAD_BYTES]).or_insert(Group {
+                entries: position..position,
+                longest: 0,
+            });
+            group.entries.end += 1;
+            group.longest = group.longest.max(text.len());
         }
 
-        let mut heads = BitFilter::default();
-        heads.fill(groups.keys().map(|head| RollingHash::of(head).value()));
-        let shortest = entries.iter().map(|entry| entry.text.len()).min();
+        let first_windows = |entry: &Entry<'a>| entry.text.array_windows().take(STRIDE);
+        let hashes: Vec<u32> = entries.iter().flat_map(first_windows).map(hash).collect();
+        let mut windows = BitFilter::default();
+        windows.fill(&hashes);
         Self {
             entries,
             groups,
-            heads,
-            shortest: shortest.unwrap_or(usize::MAX),
+            windows,
         }
     }
 
     pub fn find(&self, text: &str, findings: FindingsAt) {
         let text = text.as_bytes();
-        let Some(last_start) = text.len().checked_sub(self.shortest) else {
-            return;
-        };
-        let mut work_by_group = HashMap::new();
-        let mut hash = RollingHash::of(&text[..HEAD_BYTES - 1]);
-        for (start, &byte) in text[HEAD_BYTES - 1..][..=last_start].iter().enumerate() {
-            hash = hash.push(byte);
-            if self.heads.may_contain(hash.value()) {
-                self.find_at_head(&text[start..], &mut work_by_group, findings);
+        let mut progress = HashMap::new();
+        for (sampled, window) in text.array_windows().enumerate().step_by(STRIDE) {
+            if !self.windows.may_contain(hash(window)) {
+                continue;
+            }
+            for start in sampled.saturating_sub(STRIDE - 1)..=sampled {
+                if let Some(group) = self.groups.get(&text[start..][..HEAD_BYTES]) {
+                    let progress = progress.entry(group.entries.start).or_default();
+                    self.find_at_head(text, start, group, progress, findings);
+                }
             }
         }
     }
 
     /// In repetitive text a head occurs everywhere, and comparing from each occurrence would
-    /// take quadratic time. Once that has cost as much as one linear search for each text of
-    /// the group, those searches finish the job.
+    /// take quadratic time. So a stretch that repeats an earlier one is skipped, and once the
+    /// work exceeds one linear search for each text of the group, those searches finish the job.
     fn find_at_head(
         &self,
-        rest: &[u8],
-        work_by_group: &mut HashMap<usize, Option<usize>>,
+        text: &[u8],
+        start: usize,
+        group: &Group,
+        progress: &mut Progress,
         findings: FindingsAt,
     ) {
-        let Some(group) = self.groups.get(&rest[..HEAD_BYTES]) else {
-            return;
-        };
-        let unfinished = work_by_group.entry(group.start).or_insert(Some(0));
-        let Some(work) = unfinished else { return };
-        if *work <= group.len().saturating_mul(rest.len()) {
-            *work += self.find_prefixes(rest, group, findings);
+        let last_start = progress.last_start.replace(start);
+        if start < progress.next_start {
             return;
         }
-        *unfinished = None;
+        let rest = &text[start..];
+        let ahead = &rest[..rest.len().min(2 * group.longest)];
+        let repeated = last_start.map_or(0, |last| shared_length(&text[last..], ahead));
+        if repeated == rest.len() {
+            progress.next_start = text.len();
+        } else if repeated >= group.longest {
+            progress.next_start = start + repeated - group.longest;
+            progress.work += repeated;
+        } else if progress.work <= group.entries.len().saturating_mul(rest.len()) {
+            progress.work += repeated + self.find_prefixes(rest, &group.entries, findings);
+        } else {
+            progress.next_start = text.len();
+            self.find_each(rest, &group.entries, findings);
+        }
+    }
+
+    fn find_each(&self, rest: &[u8], group: &Range<usize>, findings: FindingsAt) {
         for entry in &self.entries[group.clone()] {
             if findings.wants(entry.id, Likeness::Contained)
                 && memmem::find(rest, entry.text).is_some()
@@ -140,21 +179,6 @@ fn shared_length(a: &[u8], b: &[u8]) -> usize {
     whole + bytes.take_while(|(a, b)| a == b).count()
 }
 
-/// A hash of the last `HEAD_BYTES` bytes: earlier ones have been shifted out.
-#[derive(Clone, Copy)]
-struct RollingHash(u64);
-
-impl RollingHash {
-    fn of(bytes: &[u8]) -> Self {
-        bytes.iter().copied().fold(Self(0), Self::push)
-    }
-
-    fn push(self, byte: u8) -> Self {
-        let scattered = u64::from(byte).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        Self((self.0 << (64 / HEAD_BYTES)).wrapping_add(scattered))
-    }
-
-    fn value(self) -> u32 {
-        (self.0 >> 32) as u32
-    }
+fn hash(window: &[u8; HEAD_BYTES]) -> u32 {
+    xxh3_64(window) as u32
 }

@@ -1,6 +1,6 @@
 //! The form in which texts are compared.
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 /// Appends `text` in NFKC and lower case, trimmed, with each run of white space as one space.
 pub fn normalize(text: &str, out: &mut String) {
@@ -9,7 +9,7 @@ pub fn normalize(text: &str, out: &mut String) {
         push_collapsed(text, out);
         out[start..].make_ascii_lowercase();
     } else {
-        push_collapsed(&nfkc(text).to_lowercase(), out);
+        push_collapsed(&lowercase(nfkc(text)), out);
     }
 }
 
@@ -52,11 +52,25 @@ fn nfkc(text: &str) -> String {
         let end = rest[first..]
             .find(is_stable)
             .map_or(rest.len(), |length| first + length);
-        out.push_str(&rest[..start]);
-        out.extend(rest[start..end].nfkc());
+        if is_nfkc_quick(rest[start..end].chars()) == IsNormalized::Yes {
+            out.push_str(&rest[..end]);
+        } else {
+            out.push_str(&rest[..start]);
+            out.extend(rest[start..end].nfkc());
+        }
         rest = &rest[end..];
     }
     out + rest
+}
+
+/// Spares ideographs, which have no case, a table lookup each.
+fn lowercase(mut text: String) -> String {
+    if (text.chars()).all(|c| is_stable(c) || c.to_lowercase().eq([c])) {
+        text.make_ascii_lowercase();
+        text
+    } else {
+        text.to_lowercase()
+    }
 }
 
 /// ASCII and the common ideographs are their own NFKC and never join what precedes them.

@@ -197,6 +197,31 @@ fn finds_a_text_at_the_end_of_a_long_repetition() {
 }
 
 #[test]
+fn agrees_with_brute_force_inside_repetitive_texts() {
+    let mut rng = StdRng::seed_from_u64(0);
+    let mut contained = 0;
+    for _ in 0..60 {
+        let mut runs = |count| -> String {
+            let run = |_| {
+                "a".repeat(rng.random_range(30..40)) + ["b", "ab", "bb"][rng.random_range(0..3)]
+            };
+            (0..count).map(run).collect()
+        };
+        let held_out: Vec<String> = (0..6).map(|row| runs(2 + row % 2)).collect();
+        let learned = [runs(2).repeat(9) + &runs(9) + "xyz", runs(60) + "xyz"];
+        let held_out: Vec<&str> = held_out.iter().map(String::as_str).collect();
+        contained += check(
+            &held_out,
+            &learned.each_ref().map(String::as_str),
+            100,
+            &mut rng,
+        )
+        .len();
+    }
+    assert!((60..300).contains(&contained), "{contained}");
+}
+
+#[test]
 fn normalizing_appends_the_plain_form() {
     let mut out = String::from("Kept ");
     normalize(" \tＨｅｌｌｏ\u{A0}\n ﬁne CAFE\u{301} ", &mut out);

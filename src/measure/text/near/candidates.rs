@@ -5,89 +5,117 @@
 //! grams leaves both texts enough room once `extra` earlier grams are forgiven. A held-out text
 //! with fewer such grams is not near.
 
+use std::hint::select_unpredictable;
+
 use super::{
     NearIndex,
     postings::{Posting, Postings},
 };
 
-/// A shorter list is quicker to read than to search.
-const LONG_LIST: usize = 32;
-/// About how many postings can be read in the time that it takes to reject a candidate.
-const POSTINGS_PER_CANDIDATE: usize = 8;
+/// Fewer postings are quicker to read than to skip.
+const SMALLEST_SKIP: usize = 4;
+/// Reading this many postings is never worth avoiding.
+const FEW_POSTINGS: usize = 256;
 
 pub struct Candidates {
-    /// By rank, the shared grams seen so far.
-    shared: Vec<u32>,
-    /// Starts with the `seen` ranks that share any.
-    ranks: Vec<u32>,
-    seen: usize,
+    /// By rank, `zero` plus the shared grams seen so far. Smaller values are left from earlier
+    /// texts, which saves clearing them.
+    shared: Vec<u64>,
+    zero: u64,
+    /// No value in `shared` is higher.
+    ceiling: u64,
 }
 
 impl Candidates {
     pub fn new(index: &NearIndex) -> Self {
         Self {
             shared: vec![0; index.profiles.len()],
-            ranks: vec![0; index.profiles.len() + 1],
-            seen: 0,
+            zero: 0,
+            ceiling: 0,
         }
     }
 
-    /// The rank of each candidate for a text of `size` grams, with the postings that it took.
+    /// The rank of each candidate for a text of `size` grams.
     pub fn find(
         &mut self,
         index: &NearIndex,
         postings: &Postings,
         size: usize,
-        rarest: impl Iterator<Item = u32>,
-    ) -> Vec<(u32, u32)> {
+        rarest: impl ExactSizeIterator<Item = u32>,
+    ) -> Vec<u32> {
         let threshold = index.threshold;
-        let too_small = index.ranks_up_to(threshold.smallest_partner(size).saturating_sub(1));
-        let end = |lacked| index.ranks_up_to(threshold.largest_partner(size, lacked));
-        let mut extra = threshold.extra_evidence(size);
-        // Fetching every list first lets the cache misses overlap.
-        let lists: Vec<_> = rarest.map(|hash| postings.list(hash)).collect();
-        for (rarer, mut list) in lists.into_iter().enumerate() {
-            let mut too_large = end(rarer.saturating_sub(extra));
-            if list.len() > LONG_LIST {
-                list = &list[count_below(list, too_small)..];
-                // Forgiving a few grams can let in every text that shares a template, and then
-                // it is cheaper to make do with less evidence.
-                while extra > 0 && self.is_crowded(list, end(rarer), too_large) {
-                    extra /= 2;
-                    too_large = end(rarer.saturating_sub(extra));
-                }
-            }
-            let need = threshold.need(size) - threshold.room_for(extra);
-            self.count(list, too_large, need as f32);
+        let start = index.ranks_up_to(threshold.smallest_partner(size).saturating_sub(1));
+        // By the number of grams lacked, the first rank that is too large.
+        let ends: Vec<u32> = (0..rarest.len())
+            .map(|lacked| index.ranks_up_to(threshold.largest_partner(size, lacked)))
+            .collect();
+        let lackable = ends.partition_point(|&end| end > start);
+        if lackable == 0 {
+            return Vec::new();
         }
+        let extra = threshold.extra_evidence(size);
+        let usable = rarest.take(lackable + extra);
+        let mut lists: Vec<_> = usable.map(|hash| postings.list(hash)).collect();
+        let extra = affordable_evidence(&lists, &ends, extra);
+        lists.truncate(lackable + extra);
+        skip_below(&mut lists, start);
 
+        self.zero = self.ceiling;
+        self.ceiling += lists.iter().map(|list| list.len() as u64).sum::<u64>();
+        let need = (threshold.need(size) - threshold.room_for(extra)) as f32;
+        let (shared, zero) = (&mut self.shared[..], self.zero);
+        let enough = zero + extra as u64;
         let mut candidates = Vec::new();
-        for &rank in &self.ranks[..std::mem::take(&mut self.seen)] {
-            let shared = std::mem::take(&mut self.shared[rank as usize]);
-            if shared as usize > extra {
-                candidates.push((rank, shared));
+        for (rarer, list) in lists.into_iter().enumerate() {
+            let end = ends[rarer.saturating_sub(extra)];
+            for posting in list.iter().take_while(|posting| posting.rank < end) {
+                let shared = &mut shared[posting.rank as usize];
+                let before = zero.max(*shared);
+                *shared = before + u64::from(posting.room >= need);
+                // Just past `enough`. One test is predictable, where two would not be.
+                if before + *shared == 2 * enough + 1 {
+                    candidates.push(posting.rank);
+                }
             }
         }
         candidates
     }
 
-    /// Whether reading the ranks from `start` to `end` costs more than it can save.
-    fn is_crowded(&self, list: &[Posting], start: u32, end: u32) -> bool {
-        let affordable = POSTINGS_PER_CANDIDATE * (self.seen + LONG_LIST);
-        list.len() > affordable && count_below(list, end) > count_below(list, start) + affordable
+    /// The postings that counted toward a candidate of the last text.
+    pub fn postings_read(&self, rank: u32) -> usize {
+        (self.shared[rank as usize] - self.zero) as usize
     }
+}
 
-    fn count(&mut self, list: &[Posting], too_large: u32, need: f32) {
-        let (shared, ranks, mut seen) = (&mut self.shared[..], &mut self.ranks[..], self.seen);
-        // Neither test is predictable, so neither is a branch.
-        for posting in list.iter().take_while(|posting| posting.rank < too_large) {
-            let fits = posting.room >= need;
-            let shared = &mut shared[posting.rank as usize];
-            ranks[seen] = posting.rank;
-            seen += usize::from(fits & (*shared == 0));
-            *shared = shared.saturating_add(u32::from(fits));
+/// Forgiving a few grams can let in every text that shares a template. Then it is cheaper to
+/// make do with less evidence than `extra`.
+fn affordable_evidence(lists: &[&[Posting]], ends: &[u32], mut extra: usize) -> usize {
+    let mut affordable = FEW_POSTINGS;
+    for (rarer, list) in lists.iter().enumerate() {
+        let reach = |forgiven| count_below(list, ends[rarer.saturating_sub(forgiven)]);
+        if list.len() <= affordable {
+            affordable += list.len();
+            continue;
         }
-        self.seen = seen;
+        while reach(extra) > reach(0) + affordable {
+            extra /= 2;
+        }
+        affordable += reach(extra);
+    }
+    extra
+}
+
+/// Drops nearly all postings below `rank`. The lists are searched in step, so that their cache
+/// misses overlap.
+fn skip_below(lists: &mut [&[Posting]], rank: u32) {
+    let longest = lists.iter().map(|list| list.len()).max().unwrap_or(0);
+    let mut step = longest.next_power_of_two() / 2;
+    while step >= SMALLEST_SKIP {
+        for list in lists.iter_mut().filter(|list| !list.is_empty()) {
+            let skip = step.min(list.len());
+            *list = &list[select_unpredictable(list[skip - 1].rank < rank, skip, 0)..];
+        }
+        step /= 2;
     }
 }
 

@@ -53,24 +53,28 @@ const VACANT: u32 = u32::MAX;
 impl GramSet {
     /// Replaces the contents, or breaks off on finding more than `limit` distinct grams.
     pub fn fill(&mut self, text: &str, limit: usize) -> ControlFlow<()> {
-        let most = text.chars().count().min(limit) + 1;
+        let most = text.chars().count().min(limit);
         // A sparse table mispredicts fewer branches, for as long as it fits the cache.
         let slots = (8 * most).min(1 << 13).max(2 * most).next_power_of_two();
-        self.grams.clear();
-        self.hashes.clear();
         self.slots.clear();
         self.slots.resize(slots, VACANT);
+        self.grams.resize(most, Gram(0));
+        self.hashes.resize(most, 0);
+        let (slots, found) = (&mut self.slots[..], &mut self.grams[..most]);
+        let hashes = &mut self.hashes[..most];
+        let mut size = 0;
         for gram in grams(text) {
             let hash = gram.hash();
-            if let Err(slot) = self.position(gram, hash) {
-                if self.grams.len() == limit {
+            if let Err(slot) = position(slots, found, gram, hash) {
+                if size == most {
                     return ControlFlow::Break(());
                 }
-                self.slots[slot] = self.grams.len() as u32;
-                self.grams.push(gram);
-                self.hashes.push(hash);
+                (slots[slot], found[size], hashes[size]) = (size as u32, gram, hash);
+                size += 1;
             }
         }
+        self.grams.truncate(size);
+        self.hashes.truncate(size);
         ControlFlow::Continue(())
     }
 
@@ -84,24 +88,24 @@ impl GramSet {
         self.counted.clear();
         self.counted.resize(self.grams.len(), false);
         for gram in grams(text) {
-            if let Ok(position) = self.position(gram, gram.hash()) {
+            if let Ok(position) = position(&self.slots, &self.grams, gram, gram.hash()) {
                 self.counted[position] = true;
             }
         }
         self.counted.iter().filter(|&&counted| counted).count()
     }
+}
 
-    /// The position of a gram, or else the vacant slot for it.
-    fn position(&self, gram: Gram, hash: u32) -> Result<usize, usize> {
-        let mut slot = hash as usize;
-        loop {
-            slot &= self.slots.len() - 1;
-            let position = self.slots[slot] as usize;
-            match self.grams.get(position) {
-                None => return Err(slot),
-                Some(&found) if found == gram => return Ok(position),
-                Some(_) => slot += 1,
-            }
+/// The position of a gram, or else the vacant slot for it.
+fn position(slots: &[u32], grams: &[Gram], gram: Gram, hash: u32) -> Result<usize, usize> {
+    let mut slot = hash as usize;
+    loop {
+        slot &= slots.len() - 1;
+        let position = slots[slot] as usize;
+        match grams.get(position) {
+            None => return Err(slot),
+            Some(&found) if found == gram => return Ok(position),
+            Some(_) => slot += 1,
         }
     }
 }

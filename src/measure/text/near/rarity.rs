@@ -4,7 +4,7 @@
 
 use super::grams::grams;
 
-const BYTES_PER_SLOT: usize = 8;
+const BYTES_PER_SLOT: usize = 16;
 const MAX_SLOTS: usize = 1 << 22;
 
 pub struct Rarity {
@@ -33,7 +33,7 @@ impl Rarity {
         hashes: &[u32],
         count: usize,
         keys: &'k mut Vec<u64>,
-    ) -> impl Iterator<Item = u32> + use<'k> {
+    ) -> impl ExactSizeIterator<Item = u32> + use<'k> {
         let level = |hash: u32| self.levels[hash as usize & (self.levels.len() - 1)];
         let key = |&hash: &u32| u64::from(level(hash)) << 32 | u64::from(hash);
         keys.clear();

@@ -107,12 +107,12 @@ impl Batch<'_> {
             return;
         }
 
-        self.filter.fill(self.set.hashes().iter().copied());
+        self.filter.fill(self.set.hashes());
         let mut waste = 0;
-        for (rank, postings_read) in candidates {
+        for rank in candidates {
             let profile = &index.profiles[rank as usize];
             if !findings.wants(profile.id, Likeness::Near) {
-                waste += postings_read as usize;
+                waste += self.candidates.postings_read(rank);
             } else if !lacks_too_many(
                 &self.filter,
                 profile,

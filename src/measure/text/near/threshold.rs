@@ -4,9 +4,6 @@
 //! the threshold `t` when `(n - a) / (m + a) >= t`, that is when `n - (1 + t) a >= t m`. The
 //! left side is the first set's *room*, and the right side is the second set's *need*.
 
-/// The share of its grams that a pair must be seen to have in common to be compared.
-const EVIDENCE_SHARE: f64 = 1.0 / 16.0;
-
 #[derive(Clone, Copy)]
 pub struct Threshold {
     exact: f64,
@@ -57,7 +54,7 @@ impl Threshold {
     /// How many shared grams, past the first, a learned-from text asks of a candidate. Any
     /// partner shares at least that many.
     pub fn extra_evidence(self, size: usize) -> usize {
-        (self.need(size) * EVIDENCE_SHARE) as usize
+        evidence(self.need(size))
     }
 
     /// How many of a set's first grams must include the first `1 + extra` that it shares with
@@ -68,6 +65,12 @@ impl Threshold {
 
     /// The prefix of a held-out text that serves its most demanding partner.
     pub fn indexed_prefix(self, size: usize) -> usize {
-        self.prefix(size, (size as f64 * EVIDENCE_SHARE) as usize)
+        self.prefix(size, evidence(size as f64))
     }
+}
+
+/// More evidence means more postings to read and fewer candidates to compare. The overlap of
+/// unrelated texts varies by about the root of their size.
+fn evidence(overlap: f64) -> usize {
+    (overlap.sqrt() / 2.0) as usize
 }
