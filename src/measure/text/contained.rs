@@ -18,6 +18,8 @@ const HEAD_BYTES: usize = 32;
 /// The distance between sampled windows, which are as long as a head.
 const STRIDE: usize = 8;
 const _: () = assert!(STRIDE + HEAD_BYTES <= MIN_CHARACTERS);
+/// About how many bytes can be compared in the time that it takes to search one.
+const COMPARES_PER_SEARCH: usize = 16;
 
 pub struct ContainedIndex<'a> {
     /// Sorted by text.
@@ -123,7 +125,9 @@ impl<'a> ContainedIndex<'a> {
         } else if repeated >= group.longest {
             progress.next_start = start + repeated - group.longest;
             progress.work += repeated;
-        } else if progress.work <= group.entries.len().saturating_mul(rest.len()) {
+        } else if progress.work / COMPARES_PER_SEARCH
+            <= group.entries.len().saturating_mul(rest.len())
+        {
             progress.work += repeated + self.find_prefixes(rest, &group.entries, findings);
         } else {
             progress.next_start = text.len();
@@ -133,7 +137,8 @@ impl<'a> ContainedIndex<'a> {
 
     fn find_each(&self, rest: &[u8], group: &Range<usize>, findings: FindingsAt) {
         for entry in &self.entries[group.clone()] {
-            if findings.wants(entry.id, Likeness::Contained)
+            if entry.text.len() <= rest.len()
+                && findings.wants(entry.id, Likeness::Contained)
                 && memmem::find(rest, entry.text).is_some()
             {
                 findings.record(entry.id, Likeness::Contained);

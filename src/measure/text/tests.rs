@@ -222,6 +222,14 @@ fn agrees_with_brute_force_inside_repetitive_texts() {
 }
 
 #[test]
+fn long_texts_are_compared_in_full() {
+    let mut rng = StdRng::seed_from_u64(0);
+    let text: String = (0..300_000).map(|_| rng.random_range('a'..='z')).collect();
+    let found = search(&[&text[..235_000], &text[..245_000]], &[&text], 0.8);
+    assert_eq!(found, [(0, Contained, 0), (1, Near, 0)]);
+}
+
+#[test]
 fn normalizing_appends_the_plain_form() {
     let mut out = String::from("Kept ");
     normalize(" \tＨｅｌｌｏ\u{A0}\n ﬁne CAFE\u{301} ", &mut out);

@@ -48,25 +48,38 @@ pub struct GramSet {
     counted: Vec<bool>,
 }
 
+/// A long text has far fewer distinct grams than characters, so its table grows as needed.
+const FIRST_CAPACITY: usize = 1 << 18;
 const VACANT: u32 = u32::MAX;
 
 impl GramSet {
     /// Replaces the contents, or breaks off on finding more than `limit` distinct grams.
     pub fn fill(&mut self, text: &str, limit: usize) -> ControlFlow<()> {
         let most = text.chars().count().min(limit);
+        let mut capacity = most.min(FIRST_CAPACITY);
+        while self.fill_up_to(text, capacity).is_break() {
+            if capacity == most {
+                return ControlFlow::Break(());
+            }
+            capacity = most.min(4 * capacity);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn fill_up_to(&mut self, text: &str, capacity: usize) -> ControlFlow<()> {
         // A sparse table mispredicts fewer branches, for as long as it fits the cache.
-        let slots = (8 * most).min(1 << 13).max(2 * most).next_power_of_two();
+        let slots = (8 * capacity).min(1 << 14).max(2 * capacity);
         self.slots.clear();
-        self.slots.resize(slots, VACANT);
-        self.grams.resize(most, Gram(0));
-        self.hashes.resize(most, 0);
-        let (slots, found) = (&mut self.slots[..], &mut self.grams[..most]);
-        let hashes = &mut self.hashes[..most];
+        self.slots.resize(slots.next_power_of_two(), VACANT);
+        self.grams.resize(capacity, Gram(0));
+        self.hashes.resize(capacity, 0);
+        let (slots, found) = (&mut self.slots[..], &mut self.grams[..capacity]);
+        let hashes = &mut self.hashes[..capacity];
         let mut size = 0;
         for gram in grams(text) {
             let hash = gram.hash();
             if let Err(slot) = position(slots, found, gram, hash) {
-                if size == most {
+                if size == capacity {
                     return ControlFlow::Break(());
                 }
                 (slots[slot], found[size], hashes[size]) = (size as u32, gram, hash);

@@ -69,8 +69,8 @@ impl Threshold {
     }
 }
 
-/// More evidence means more postings to read and fewer candidates to compare. The overlap of
-/// unrelated texts varies by about the root of their size.
+/// More evidence means more postings to read and fewer candidates to compare. The root suits
+/// short texts. Long ones share many grams by chance, and cost more to compare.
 fn evidence(overlap: f64) -> usize {
-    (overlap.sqrt() / 2.0) as usize
+    (overlap.sqrt() / 2.0).max(overlap / 16.0 - 64.0) as usize
 }
