@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::Level;
 use super::range::Axis;
-use super::sample::Group;
+use super::sample::{Group, along};
 use super::tail::{Term, ln_tail};
 
 /// Added to every log tail, to cover the error of its quadrature.
@@ -15,13 +15,7 @@ const MOST_STEPS: u32 = 200;
 
 /// The bound towards `axis.to`: always that end, or a point whose tail was found to be at most α.
 pub(super) fn bound(groups: &[Group], axis: Axis, level: Level) -> f64 {
-    let units: Vec<Group> = groups
-        .iter()
-        .map(|group| Group {
-            value: axis.position(group.value),
-            ..*group
-        })
-        .collect();
+    let units = along(groups, axis);
     let usable = |unit: &Group| (unit.value + unit.weight + unit.count).is_finite();
     if units.iter().all(|unit| unit.value == 1.0)
         || !units.iter().all(usable)
@@ -39,7 +33,7 @@ pub(super) fn terms(units: &[Group], t: f64) -> impl Iterator<Item = Term> + Clo
         count: 1.0,
     };
     let seen = units.iter().map(move |unit| Term {
-        scale: unit.weight * (unit.value - t),
+        scale: unit.excess(t),
         count: unit.count,
     });
     std::iter::once(unseen).chain(seen)

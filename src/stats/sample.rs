@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use rayon::slice::ParallelSliceMut;
 
+use super::range::Axis;
 use super::{Level, Range, gaffke};
 
 /// Past this many distinct units the table leaves the cache, and sorting is quicker than hashing.
@@ -29,6 +30,13 @@ pub(super) struct Group {
     pub weight: f64,
     /// A whole number, except in planning.
     pub count: f64,
+}
+
+impl Group {
+    /// How far one of these units pulls the weighted mean above `t`.
+    pub fn excess(&self, t: f64) -> f64 {
+        self.weight * (self.value - t)
+    }
 }
 
 impl Sample {
@@ -211,6 +219,17 @@ impl Sample {
         }
         bands.values().flat_map(|band| merged(band)).collect()
     }
+}
+
+/// The groups with each value replaced by its position on `axis`.
+pub(super) fn along(groups: &[Group], axis: Axis) -> Vec<Group> {
+    groups
+        .iter()
+        .map(|group| Group {
+            value: axis.position(group.value),
+            ..*group
+        })
+        .collect()
 }
 
 fn span(groups: &[Group]) -> Option<Range> {

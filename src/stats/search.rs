@@ -28,6 +28,11 @@ pub(super) fn least_near(guess: u64, holds: impl Fn(u64) -> bool) -> Option<u64>
     (enough <= MOST_UNITS).then_some(enough)
 }
 
+/// As [`least_near`], for a count that may be 0 and that is known to exist.
+pub(super) fn least_count(guess: u64, holds: impl Fn(u64) -> bool) -> u64 {
+    least_near(guess.saturating_add(1), |next| holds(next - 1)).map_or(MOST_UNITS, |next| next - 1)
+}
+
 /// Bisects to the boundary between where `holds` is true and false, and returns its true side.
 pub(super) fn boundary(
     mut inside: f64,

@@ -1,11 +1,11 @@
 //! Exact power for yes/no values.
 
-use crate::stats::search::{MOST_UNITS, least_near};
+use crate::stats::search::{MOST_UNITS, least_count, least_near};
 use crate::stats::tail::ln_binomial_cdf;
 use crate::stats::{Level, Method, normal};
 
 /// The most teeth of the power curve that are checked one by one.
-const MOST_TEETH: usize = 2000;
+const MOST_TEETH: usize = 1000;
 
 /// The claim that the rate of errors is below `threshold`, when it is really `rate`.
 pub(super) struct Binomial {
@@ -20,10 +20,7 @@ impl Binomial {
         let n = units as f64;
         let fatal = match method.radius(n, self.level) {
             Some(radius) => ((self.threshold - radius) * n).ceil() as u64,
-            None => least_near((self.threshold * n) as u64, |errors| {
-                !self.passes(errors - 1, units)
-            })
-            .map_or(units, |least| least - 1),
+            None => self.fatal_errors(units, (self.threshold * n) as u64),
         };
         self.chance_of_fewer(fatal, units)
     }
@@ -33,21 +30,41 @@ impl Binomial {
     pub fn units_needed(&self, power: f64) -> Option<u64> {
         // A trough taken one unit late lies under a smooth curve that rises, and that all troughs
         // lie above. So once such a late trough has the power, every further trough has it too.
-        let mut errors = least_near(self.errors_guess(power), |errors| {
+        let errors = least_near(self.errors_guess(power), |errors| {
             self.size_tolerating(errors, self.size_guess(errors))
                 .is_none_or(|size| self.chance_of_fewer(errors, size) >= power)
         })?;
         let mut size = self.size_tolerating(errors, self.size_guess(errors))?;
-        let mut spacing = self.threshold.recip() as u64;
+        let (mut fatal, mut spacing) = (errors, self.threshold.recip() as u64);
+        // Walk back a tooth at a time, counting whichever outcome is rarer, as it has fewer teeth.
         for _ in 0..MOST_TEETH {
-            if errors == 0 || self.chance_of_fewer(errors, size - 1) < power {
+            let last = size - 1;
+            fatal = self.fatal_errors(last, fatal);
+            if fatal == 0 || self.chance_of_fewer(fatal, last) < power {
                 break;
             }
-            errors -= 1;
-            let earlier = self.size_tolerating(errors, size.saturating_sub(spacing))?;
+            let guess = size.saturating_sub(spacing);
+            let earlier = if self.threshold <= 0.5 {
+                fatal -= 1;
+                self.size_tolerating(fatal, guess)?
+            } else {
+                // No smaller size asks for more successes than `last` does.
+                let successes = size - fatal;
+                let fatal_at = |units: u64| (units + 1).saturating_sub(successes);
+                let earlier = least_near(guess, |units| {
+                    self.chance_of_fewer(fatal_at(units), units) >= power
+                })?;
+                fatal = fatal_at(earlier);
+                earlier
+            };
             (spacing, size) = (size.saturating_sub(earlier), earlier);
         }
         Some(size)
+    }
+
+    /// The fewest errors with which the claim does not pass.
+    fn fatal_errors(&self, units: u64, guess: u64) -> u64 {
+        least_count(guess, |errors| !self.passes(errors, units))
     }
 
     fn passes(&self, errors: u64, units: u64) -> bool {
@@ -55,9 +72,7 @@ impl Binomial {
     }
 
     fn chance_of_fewer(&self, errors: u64, units: u64) -> f64 {
-        errors
-            .checked_sub(1)
-            .map_or(0.0, |most| ln_binomial_cdf(most, units, self.rate).exp())
+        chance_of_fewer(errors, units, self.rate)
     }
 
     /// The least size at which the claim passes with this many errors.
@@ -82,4 +97,11 @@ impl Binomial {
     fn critical_z(&self) -> f64 {
         -normal::quantile(self.level.alpha().max(f64::MIN_POSITIVE))
     }
+}
+
+/// P(fewer than `count` successes in `trials`), each succeeding with probability `rate`.
+pub(super) fn chance_of_fewer(count: u64, trials: u64, rate: f64) -> f64 {
+    count
+        .checked_sub(1)
+        .map_or(0.0, |most| ln_binomial_cdf(most, trials, rate).exp())
 }

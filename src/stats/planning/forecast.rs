@@ -5,8 +5,8 @@
 //! and hold it to the real bound. So the cost of the unseen unit and of skew is counted in full.
 
 use super::law::{coin, differences};
-use super::{Law, Outlook};
-use crate::stats::sample::Group;
+use super::{Law, Outlook, Side, trinomial};
+use crate::stats::sample::{Group, along};
 use crate::stats::search::{MOST_UNITS, boundary, least_near};
 use crate::stats::tail::{ln_tail, saddle_point};
 use crate::stats::{Level, Method, Range, Sample, assisted, gaffke, normal};
@@ -21,6 +21,8 @@ pub(super) struct Forecast {
     level: Level,
     method: Method,
     judge: Option<Judge>,
+    /// Whether `shares` are the law's own values, and not stand-ins with the same moments.
+    discrete: bool,
 }
 
 /// The noise that a judge's mean adds, on the scale of the corrections.
@@ -46,16 +48,17 @@ impl Forecast {
         } = outlook.law
         else {
             let axis = outlook.axis(shares.range());
-            let shares = shares.groups().iter().map(|group| Group {
-                value: axis.position(group.value),
-                ..*group
-            });
+            let threshold = axis.position(threshold);
+            let mut shares = along(shares.groups(), axis);
+            shares.sort_by(|a, b| a.excess(threshold).total_cmp(&b.excess(threshold)));
+            let discrete = !matches!(outlook.law, Law::Spread { .. });
             return Self {
-                shares: shares.collect(),
-                threshold: axis.position(threshold),
+                shares,
+                threshold,
                 level,
                 method,
                 judge: None,
+                discrete,
             };
         };
         let axis = outlook.axis(Range::UNIT);
@@ -81,7 +84,7 @@ impl Forecast {
                 differing: wrong,
                 range,
             },
-            side: super::Side::Below,
+            side: Side::Below,
             threshold: room,
             level: for_correction,
             method: Method::Exact,
@@ -95,25 +98,44 @@ impl Forecast {
         };
         Self {
             judge: Some(judge),
+            discrete: false,
             ..Self::new(&corrections, &differences(bias, wrong, range))
         }
     }
 
     pub fn power(&self, units: u64) -> f64 {
-        let passes = |z| self.passes(units, z);
+        self.exact_power(units)
+            .unwrap_or_else(|| self.estimated_power(units))
+    }
+
+    pub fn units_needed(&self, power: f64) -> Option<u64> {
+        let z = normal::quantile(power).clamp(-MOST_LUCK, MOST_LUCK);
+        let estimate = least_near(1, |units| self.passes_with_luck(units, z))?;
+        least_near(estimate, |units| {
+            self.exact_power(units)
+                .map_or_else(|| self.passes_with_luck(units, z), |exact| exact >= power)
+        })
+    }
+
+    fn exact_power(&self, units: u64) -> Option<f64> {
+        if !self.discrete {
+            return None;
+        }
+        trinomial::power(&self.shares, units.min(MOST_UNITS), |sample| {
+            self.proves(sample, self.threshold)
+        })
+    }
+
+    fn estimated_power(&self, units: u64) -> f64 {
+        let passes = |z| self.passes_with_luck(units, z);
         if !passes(-MOST_LUCK) {
             return 0.0;
         }
         normal::cdf(boundary(-MOST_LUCK, MOST_LUCK, 20, passes))
     }
 
-    pub fn units_needed(&self, power: f64) -> Option<u64> {
-        let z = normal::quantile(power).clamp(-MOST_LUCK, MOST_LUCK);
-        least_near(1, |units| self.passes(units, z))
-    }
-
     /// Whether the claim passes on a sample that is `z` standard deviations unlucky.
-    fn passes(&self, units: u64, z: f64) -> bool {
+    fn passes_with_luck(&self, units: u64, z: f64) -> bool {
         let units = units.min(MOST_UNITS) as f64;
         let (units, z, threshold) = match &self.judge {
             Some(judge) => {
@@ -134,19 +156,33 @@ impl Forecast {
                 ..*share
             })
             .collect();
-        let excess = |group: &Group| group.weight * (group.value - threshold);
-        if let Some(radius) = self.method.radius(units, self.level) {
-            let sample = unlucky(&expected, excess, z);
-            return sample
-                .iter()
-                .map(|group| group.count * excess(group))
-                .sum::<f64>()
-                < -radius * units;
+        let sample = if self.method == Method::Exact {
+            // One more unit adds about this much to the log tail.
+            let saddle = saddle_point(gaffke::terms(&expected, threshold));
+            unlucky(
+                &expected,
+                |group| -(-saddle * group.excess(threshold)).ln_1p(),
+                z,
+            )
+        } else {
+            unlucky(&expected, |group| group.excess(threshold), z)
+        };
+        self.proves(&sample, threshold)
+    }
+
+    /// Whether the upper bound on `sample` is below `threshold`.
+    fn proves(&self, sample: &[Group], threshold: f64) -> bool {
+        let units = sample.iter().map(|group| group.count).sum();
+        match self.method.radius(units, self.level) {
+            Some(radius) => {
+                sample
+                    .iter()
+                    .map(|group| group.count * group.excess(threshold))
+                    .sum::<f64>()
+                    < -radius * units
+            }
+            None => ln_tail(gaffke::terms(sample, threshold)) < self.level.ln(),
         }
-        // One more unit adds about this much to the log tail.
-        let saddle = saddle_point(gaffke::terms(&expected, threshold));
-        let sample = unlucky(&expected, |group| -(-saddle * excess(group)).ln_1p(), z);
-        ln_tail(gaffke::terms(&sample, threshold)) < self.level.ln()
     }
 }
 

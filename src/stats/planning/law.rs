@@ -1,5 +1,7 @@
 //! What a team expects its units to look like.
 
+use std::f64::consts::TAU;
+
 use crate::stats::{Range, Sample};
 
 /// The distribution that a unit's value is expected to follow.
@@ -84,7 +86,7 @@ pub(super) fn differences(mean: f64, differing: f64, range: Range) -> Sample {
     )
 }
 
-/// Three values with the first four moments of the beta distribution of this mean and spread.
+/// Gauss's three-point rule for the beta law of this mean and spread: it matches five moments.
 fn beta_like(mean: f64, sd: f64, range: Range) -> Sample {
     let axis = range.upward();
     let centre = axis.position(mean);
@@ -96,12 +98,22 @@ fn beta_like(mean: f64, sd: f64, range: Range) -> Sample {
     let skew = 2.0 * (1.0 - 2.0 * centre) * variance.sqrt() / (widest + variance);
     let kurtosis = 3.0
         + (1.5 * skew * skew * (widest + variance) - 6.0 * variance) / (widest + 2.0 * variance);
-    let half_gap = (kurtosis - 0.75 * skew * skew).sqrt();
-    let [low, high] = [skew / 2.0 - half_gap, skew / 2.0 + half_gap].map(|z| {
+    // The points, in standard deviations, are the roots of the law's third orthogonal polynomial.
+    let shift = 2.0 * skew * widest / (widest + 3.0 * variance);
+    let [a, b, c] = cubic_roots(-skew - shift, skew * (shift + skew) - kurtosis, shift);
+    let points = [(a, b, c), (b, c, a), (c, a, b)].map(|(z, x, y)| {
         (
             axis.value(centre + z * variance.sqrt()),
-            1.0 / (2.0 * half_gap * z.abs()),
+            (1.0 + x * y) / ((z - x) * (z - y)),
         )
     });
-    Sample::counted(range, [low, (mean, 1.0 - low.1 - high.1), high])
+    Sample::counted(range, points)
+}
+
+/// The roots of z³ + b·z² + c·z + d, when all three are real (Viète).
+fn cubic_roots(b: f64, c: f64, d: f64) -> [f64; 3] {
+    let radius = (b * b - 3.0 * c).sqrt() / 3.0;
+    let cosine = (9.0 * b * c - 2.0 * b.powi(3) - 27.0 * d) / (54.0 * radius.powi(3));
+    let angle = cosine.clamp(-1.0, 1.0).acos();
+    [1.0, 2.0, 0.0].map(|turns| 2.0 * radius * ((angle + turns * TAU) / 3.0).cos() - b / 3.0)
 }

@@ -3,6 +3,7 @@
 mod binomial;
 mod forecast;
 mod law;
+mod trinomial;
 
 pub use law::Law;
 
@@ -64,7 +65,7 @@ impl Outlook {
     /// The units needed to pass with probability `power`, or `None` if no number will do.
     ///
     /// On yes/no values, power rises in a sawtooth, so this is the least size from which every
-    /// larger one has that power too. Past about ten million units it may be over by 0.1%. On other
+    /// larger one has that power too. Past a million units it may be slightly over. On other
     /// values it is an estimate. Under a textbook method `power` plays no part: the answer is the
     /// least size whose radius fits between the mean and the threshold.
     pub fn units_needed(&self, power: f64) -> Option<u64> {
