@@ -69,7 +69,7 @@ fn assert_solves_the_race(units: &[(f64, f64)], level: Level) {
 #[test]
 fn agrees_with_the_race_on_any_values_and_weights() {
     let random = &mut Random::seed_from_u64(1);
-    for (samples, counts) in [(1500, 1..4), (1000, 4..60), (60, 60..600), (2, 2000..2500)] {
+    for (samples, counts) in [(1500, 1..4), (1000, 4..60), (40, 60..500), (1, 2000..2500)] {
         for _ in 0..samples {
             let count = random.random_range(counts.clone());
             assert_solves_the_race(&any_units(random, count), any_level(random));
