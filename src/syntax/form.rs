@@ -158,7 +158,7 @@ const ID: Form = form(
 );
 const UNIT: Form = form(
     "unit",
-    "unit COLUMN [weighted by cases up to N]",
+    "unit COLUMN | day(COLUMN) | week(COLUMN) | month(COLUMN) [weighted by cases up to N]",
     "What was drawn independently, such as a customer.",
 );
 const TIME: Form = form(

@@ -3,6 +3,7 @@
 use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 
+use super::scan::{self, Kind};
 use crate::diagnostic::Span;
 
 #[derive(pest_derive::Parser)]
@@ -48,11 +49,11 @@ impl Nodes {
         for token in tokens {
             match token {
                 pest::Token::Start {
-                    rule: Rule::comment,
+                    rule: Rule::between | Rule::wrap,
                     ..
                 }
                 | pest::Token::End {
-                    rule: Rule::comment,
+                    rule: Rule::between | Rule::wrap,
                     ..
                 } => {}
                 pest::Token::Start { rule, pos } => {
@@ -68,6 +69,22 @@ impl Nodes {
             }
         }
         Ok(())
+    }
+
+    /// Like `parse`, but adds nothing unless all of `piece` is matched.
+    pub fn parse_whole(&mut self, rule: Rule, piece: &str, offset: usize) -> Result<(), Failure> {
+        let earlier = self.entries.len();
+        self.parse(rule, piece, offset)?;
+        let at = self.end.saturating_sub(offset);
+        let rest = piece.get(at..).unwrap_or_default();
+        if scan::tokens(rest).all(|token| token.kind == Kind::Comment) {
+            return Ok(());
+        }
+        self.entries.truncate(earlier);
+        Err(Failure {
+            at,
+            expected: Vec::new(),
+        })
     }
 
     /// Starts a node, whose descendants are all that is added until it is closed.
@@ -100,6 +117,11 @@ impl Nodes {
     pub fn root<'a>(&'a self, source: &'a str) -> Option<Node<'a>> {
         Node::first_of(&self.entries, source)
     }
+}
+
+/// Why `rule` does not match the whole of `statement`, if it does not.
+pub fn failure_of(rule: Rule, statement: &str) -> Option<Failure> {
+    Nodes::default().parse_whole(rule, statement, 0).err()
 }
 
 /// A matched rule.

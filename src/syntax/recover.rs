@@ -2,7 +2,7 @@
 
 use super::MAX_REPORTED;
 use super::form::{Form, Place};
-use super::grammar::{Failure, Nodes, Rule};
+use super::grammar::{Failure, Nodes, Rule, failure_of};
 use super::mistake::{self, Statement};
 use super::scan::{Kind, Token};
 use crate::diagnostic::{Diagnostic, Span};
@@ -98,7 +98,10 @@ impl<'a> Reader<'a> {
         } else if place != Place::Top || !std::mem::replace(&mut self.adrift, true) {
             self.report(|| mistake::misplaced(&statement));
         }
-        self.salvage(&statement, home.or_else(|| statement.intended_form()));
+        self.salvage(
+            &statement,
+            home.or_else(|| statement.intended_form().map(|(form, _)| form)),
+        );
         self.nodes.close(mark, self.nodes.end().max(span.end));
     }
 
@@ -107,15 +110,20 @@ impl<'a> Reader<'a> {
         let Span { start, end } = statement.span;
         let block = Place::opened_by(form.keyword)
             .filter(|_| statement.has_block || statement.place == Place::Top);
-        let rule = block.map_or(statement.place.rule(), |_| Rule::head);
-        if let Err(failure) = Nodes::default().parse(rule, statement.text, start) {
+        let failure = match block {
+            Some(_) => failure_of(Rule::head, statement.text),
+            None => self
+                .nodes
+                .parse_whole(statement.place.rule(), statement.text, start)
+                .err(),
+        };
+        if let Some(failure) = failure {
             self.report(|| mistake::malformed(statement, form, &failure));
             let mark = self.nodes.open(None, start);
             self.salvage(statement, Some(form));
             return self.nodes.close(mark, self.nodes.end().max(end));
         }
         let Some((block_rule, inner)) = block else {
-            let _ = self.nodes.parse(rule, statement.text, start);
             if statement.has_block {
                 self.report(|| mistake::needless_block(statement, form));
                 self.nodes.leaf(None, statement.span);
@@ -124,7 +132,8 @@ impl<'a> Reader<'a> {
             return;
         };
         let node = self.nodes.open(Some(block_rule), start);
-        let _ = self.nodes.parse(rule, statement.text, start);
+        // This cannot fail, since it was tried above.
+        let _ = self.nodes.parse(Rule::head, statement.text, start);
         if !statement.has_block {
             self.report(|| mistake::missing_brace(statement));
         }
@@ -245,8 +254,8 @@ fn statement_length(tokens: &[Token], place: Place) -> usize {
         }
         if line.len() < rest.len() {
             let unfinished = brackets > 0 || last.is_some_and(Token::is_infix);
-            let resumes = token.is_infix() && place.form(token.text).is_none();
-            if !(unfinished || resumes) || starts_statement(line, place) {
+            let resumes = !unfinished && resumes(tokens.split_at(length).0, line, place);
+            if !(resumes || unfinished && !starts_statement(line, place)) {
                 return length;
             }
         }
@@ -256,6 +265,23 @@ fn statement_length(tokens: &[Token], place: Place) -> usize {
             _ => {}
         }
         (rest, last, length) = (after, Some(token), tokens.len() - after.len());
+    }
+}
+
+/// Whether a line was meant as more of the statement before it.
+fn resumes(statement: &[Token], line: &[Token], place: Place) -> bool {
+    let keyword = statement.first().map_or("", |first| first.text);
+    match line {
+        [next, ..] if next.text == "where" => {
+            place == Place::Top && matches!(keyword, "loss" | "score")
+        }
+        [next, split, ..] if next.text == "on" => {
+            matches!(keyword, "require" | "report" | "select")
+                && split.text != "inconclusive"
+                && !statement.iter().any(|token| token.text == "on")
+        }
+        [next, ..] => next.is_infix() || next.is_clause(),
+        [] => false,
     }
 }
 

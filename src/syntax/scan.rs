@@ -133,13 +133,29 @@ fn number_length(text: &str) -> usize {
             '%' => return index + 1,
             '.' | ':' if digit_follows => {}
             '+' | '-' if digit_follows && (has_clock || matches!(previous, 'e' | 'E')) => {}
-            '-' | '/' if digit_follows => {}
+            '-' | '/' if digit_follows && index < 8 && starts_with_date(text) => {}
             _ if continues_word(c) => {}
             _ => return index,
         }
         previous = c;
     }
     text.len()
+}
+
+fn starts_with_date(text: &str) -> bool {
+    let start = text
+        .split_at(text.floor_char_boundary("2026-03-01_".len()))
+        .0;
+    let mut parts = start.split(['-', '/']);
+    let mut digits = || {
+        parts
+            .next()
+            .map_or(0, |part| length_until(part, |c| !c.is_ascii_digit()))
+    };
+    matches!(
+        (digits(), digits(), digits()),
+        (4, 1 | 2, 1 | 2) | (1 | 2, 1 | 2, 4)
+    )
 }
 
 fn length_until(text: &str, stop: impl Fn(char) -> bool) -> usize {

@@ -1,9 +1,10 @@
 //! Guesses at what the author meant. The grammar then tells which of them fit.
 
-use super::expected::{expectation, is_operator, spelling};
+use super::expected::spelling;
+use super::site::{Edit, Site};
 use crate::diagnostic::wording::nearest;
 use crate::syntax::build::unquote;
-use crate::syntax::grammar::{Failure, Rule};
+use crate::syntax::grammar::Rule;
 use crate::syntax::scan::{self, Kind, Token};
 use crate::syntax::spell::string_literal;
 
@@ -28,120 +29,18 @@ const RESPELLINGS: &[(&[&str], &str, Option<&str>)] = &[
     (&["==", ":"], " = ", None),
     (&["to", "-", "–", "…"], "..", None),
     (&["and"], ",", None),
+    (&["in", "against"], "on", None),
     (&["/"], " of ", None),
 ];
 
-/// A change to a statement.
-pub struct Edit {
-    pub start: usize,
-    pub end: usize,
-    pub replacement: String,
-    /// How many bytes beyond the change must parse for the guess to count.
-    pub must_pass: usize,
-    pub reason: Option<&'static str>,
-    pub is_lossy: bool,
-}
-
-impl Edit {
-    fn new(start: usize, end: usize, replacement: impl Into<String>) -> Self {
-        Self {
-            start,
-            end,
-            replacement: replacement.into(),
-            must_pass: 0,
-            reason: None,
-            is_lossy: false,
-        }
-    }
-
-    fn of(token: Token, replacement: impl Into<String>) -> Self {
-        Self::new(token.start, token.end(), replacement)
-    }
-
-    fn because(self, reason: &'static str) -> Self {
-        Self {
-            reason: Some(reason),
-            ..self
-        }
-    }
-
-    fn passing(self, must_pass: usize) -> Self {
-        Self { must_pass, ..self }
-    }
-
-    fn lossy(self) -> Self {
-        Self {
-            is_lossy: true,
-            ..self
-        }
-    }
-}
-
-/// The place where a statement stops parsing.
-pub struct Site<'a> {
-    text: &'a str,
-    expected: &'a [Rule],
-    before: Vec<Token<'a>>,
-    /// The unexpected token, and those after it.
-    rest: Vec<Token<'a>>,
-}
-
-impl<'a> Site<'a> {
-    pub fn new(text: &'a str, failure: &'a Failure) -> Self {
-        let (before, rest) = scan::tokens(text).partition(|token| token.end() <= failure.at);
-        Self {
-            text,
-            expected: &failure.expected,
-            before,
-            rest,
-        }
-    }
-
-    fn between(&self, start: usize, end: usize) -> &'a str {
-        self.text.get(start..end).unwrap_or_default()
-    }
-
-    fn from(&self, start: usize) -> &'a str {
-        self.between(start, self.text.len())
-    }
-
-    /// Text for each thing that could come next, the likeliest to finish the statement first.
-    fn examples(&self) -> Vec<String> {
-        let mut rules = self.expected.to_vec();
-        rules.retain(|&rule| rule != Rule::end);
-        rules.sort_by_key(|&rule| match rule {
-            Rule::CLOSE_PAREN | Rule::CLOSE_BRACKET | Rule::DOTS | Rule::ASSIGN => 0,
-            Rule::ON | Rule::THEN | Rule::ELSE | Rule::LESS => 1,
-            _ if spelling(rule).is_none() => 2,
-            Rule::COMMA | Rule::OPEN_PAREN => 4,
-            _ if is_operator(rule) => 5,
-            _ => 3,
-        });
-        let example = |rule| match (rule, self.before.last().map(|last| last.text)) {
-            (Rule::name, Some("on" | "from" | "separate")) => " SPLIT ".into(),
-            (Rule::name, Some("(")) => "PREDICTOR".into(),
-            (Rule::name, Some("require" | "report" | "observed" | "by" | "-")) => " METRIC".into(),
-            (Rule::OPEN_PAREN, _) => "(".into(),
-            _ => format!(" {} ", expectation(rule).example),
-        };
-        rules.into_iter().map(example).collect()
-    }
-}
-
 /// Edits that might mend the statement, the likeliest first.
 pub fn edits(site: &Site) -> Vec<Edit> {
-    let end = site.text.trim_end().len();
     let Some(&found) = site.rest.first() else {
-        let comma = site.before.last().filter(|last| last.text == ",");
-        let endings = site
-            .examples()
-            .into_iter()
-            .map(|example| Edit::new(end, site.text.len(), example));
-        return comma
-            .map(|comma| Edit::of(*comma, ""))
-            .into_iter()
-            .chain(endings)
-            .collect();
+        let dangling = site
+            .before
+            .last()
+            .filter(|last| matches!(last.text, "," | "."));
+        return Vec::from_iter(dangling.map(|last| Edit::of(*last, "")));
     };
     let mut edits = Vec::new();
     edits.extend(quoting(site, found));
@@ -160,22 +59,24 @@ pub fn edits(site: &Site) -> Vec<Edit> {
     edits.extend(unquoted(site, found));
     edits.extend(compound_names(site, found));
 
+    // With no better idea, one token more, fewer or different has to mend all the rest.
     let examples = site.examples();
-    let inserted =
-        |example| Edit::new(found.start, found.start, example).passing(found.text.len() + 1);
-    edits.extend(examples.iter().map(inserted));
-    if found.kind == Kind::Symbol {
-        let next = site.rest.get(1).map_or(0, |next| next.end() - found.end());
-        edits.push(Edit::of(found, " ").passing(next + 1));
-    }
-    if !site.expected.contains(&Rule::end) {
-        edits.extend(
+    let removal = || Edit::of(found, " ");
+    let mut blind = Vec::from_iter(matches!(found.text, ")" | "]").then(removal));
+    blind.extend(
+        examples
+            .iter()
+            .map(|example| Edit::new(found.start, found.start, example)),
+    );
+    blind.extend((found.kind == Kind::Symbol).then(removal));
+    if !site.expected.contains(&Rule::end) && found.kind != Kind::String {
+        blind.extend(
             examples
                 .iter()
                 .map(|example| Edit::of(found, example).lossy()),
         );
     }
-    edits.push(Edit::new(found.start, site.text.len(), "").lossy());
+    edits.extend(blind.into_iter().map(|edit| edit.passing(usize::MAX)));
     edits
 }
 
@@ -192,7 +93,16 @@ fn quoting(site: &Site, found: Token) -> Option<Edit> {
         return Some(Edit::of(found, found.text.replacen("//", "#", 1)).because(COMMENTS));
     }
     if found.kind == Kind::Unclosed && found.text.starts_with('`') {
-        return Some(Edit::of(found, format!("{}`", found.text)));
+        let column = found
+            .text
+            .split(['!', '=', '<', '>', ','])
+            .next()?
+            .trim_end();
+        return Some(Edit::new(
+            found.start,
+            found.start + column.len(),
+            format!("{column}`"),
+        ));
     }
     if found.kind == Kind::String {
         return None;
@@ -242,6 +152,13 @@ fn number(site: &Site, found: Token) -> Option<Edit> {
         }
         "-" if !after_number => Some(Edit::new(found.start, next?.start, "-")),
         "," if after_number => grouped(last),
+        "[" | "(" if last.text == "in" => {
+            let [_, low, _, high, close, ..] = site.rest[..] else {
+                return None;
+            };
+            let range = format!("{}..{}", low.text, high.text);
+            Some(Edit::new(found.start, close.end(), range))
+        }
         _ if found.kind != Kind::Number => None,
         text if let Some(count) = text.strip_suffix(['k', 'K']) => {
             Some(Edit::of(found, format!("{count}_000")))
@@ -315,6 +232,13 @@ fn logic(site: &Site, found: Token) -> Option<Edit> {
             let edit = Edit::new(found.start, end, format!("({})", site.from(found.start)));
             Some(edit.because("this needs parentheses after an operator"))
         }
+        (_, Some("(")) if site.expected == [Rule::number] => {
+            let operator = site.before.last().filter(|last| last.is_comparison())?;
+            let baseline = site.between(found.start, site.rest.get(3)?.end());
+            let difference = format!("- {baseline} {} 0", operator.text);
+            let edit = Edit::new(operator.start, found.start + baseline.len(), difference);
+            Some(edit.because("a comparison is a claim about a difference"))
+        }
         ("(", _) if site.expected == [Rule::OPEN_BRACKET] => {
             let list = site
                 .from(found.start)
@@ -350,17 +274,19 @@ fn unquoted(site: &Site, found: Token) -> Vec<Edit> {
     let first_item = rest.split([' ', ',', ']']).next().unwrap_or(rest);
     if found.kind == Kind::String {
         let text = unquote(found.text);
-        let is_bare = scan::is_name(&text) || !text.contains(['.', '/']);
-        return vec![
-            Edit::of(found, &text)
-                .because("this takes no quotes")
-                .passing(1),
-            Edit::of(found, format!("`{text}`")).because(BACKTICKS),
-        ]
-        .into_iter()
-        .filter(|edit| is_bare || site.expected.contains(&Rule::column) && edit.reason.is_some())
-        .filter(|_| !site.expected.contains(&Rule::end))
-        .collect();
+        let takes = |rule| site.expected.contains(&rule);
+        let bare = Edit::of(found, &text)
+            .because("this takes no quotes")
+            .passing(1);
+        let is_number = (takes(Rule::date) || takes(Rule::number) || takes(Rule::duration))
+            && !scan::is_name(&text);
+        let is_name = (takes(Rule::name) || takes(Rule::column) || takes(Rule::grouping))
+            && scan::is_name(&text);
+        return if is_number || is_name || takes(Rule::rule_name) {
+            vec![bare]
+        } else {
+            vec![Edit::of(found, format!("`{text}`")).because(BACKTICKS)]
+        };
     }
     if matches!(found.text, ":" | "=" | "[") {
         Vec::new()

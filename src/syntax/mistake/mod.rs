@@ -3,6 +3,7 @@
 mod expected;
 mod guess;
 mod repair;
+mod site;
 
 use super::form::{Form, Place};
 use super::grammar::{Failure, Rule};
@@ -37,14 +38,23 @@ pub struct Statement<'a> {
 }
 
 impl Statement<'_> {
-    /// The form that an unknown first word was most likely meant to start.
-    pub fn intended_form(&self) -> Option<&'static Form> {
+    /// The form that an unknown first word was most likely meant to start, and the text that
+    /// should follow its keyword.
+    pub fn intended_form(&self) -> Option<(&'static Form, &str)> {
         let word = self.first.text;
-        let synonym = SYNONYMS.iter().find(|(other, _)| *other == word);
+        let rest = self.text.get(word.len()..)?;
         let keywords = self.place.forms().iter().map(|form| form.keyword);
-        synonym
-            .and_then(|(_, keyword)| self.place.form(keyword))
-            .or_else(|| self.place.form(nearest(word, keywords)?))
+        let (keyword, rest) = match word {
+            "cross" if let Some(rest) = rest.trim_start_matches(['-', ' ']).strip_prefix("fit") => {
+                ("cross_fit", rest)
+            }
+            _ if self.place == Place::Gate && rest.starts_with('(') => ("require", self.text),
+            _ if let Some((_, keyword)) = SYNONYMS.iter().find(|(other, _)| *other == word) => {
+                (*keyword, rest)
+            }
+            _ => (nearest(word, keywords)?, rest),
+        };
+        Some((self.place.form(keyword)?, rest))
     }
 
     /// The help that shows `text`, a version of this statement, put right.
@@ -67,7 +77,7 @@ impl Statement<'_> {
             reason.unwrap_or_default(),
             repair.text
         );
-        if repair.is_lossy {
+        if repair.is_lossy && repair.text != form.usage {
             format!("{help}; the full form is {usage}")
         } else {
             help
@@ -83,7 +93,20 @@ pub fn malformed(statement: &Statement, form: &Form, failure: &Failure) -> Diagn
         .iter()
         .filter(|token| token.kind != Kind::LineEnd);
     let expected = expected::describe(&failure.expected, statement.has_block);
+    let ends_line = |token: &Token| token.kind == Kind::LineEnd;
+    let stop = statement.tokens.iter().find(|token| token.end() > at);
     let finding = match tokens.clone().find(|token| token.end() > at) {
+        Some(token) if stop.is_some_and(ends_line) => {
+            let message = format!(
+                "expected {} on the line before, where its statement ends",
+                found(*token)
+            );
+            error(token.span(), message)
+        }
+        Some(token) if let Some(string) = run_on_string(statement, *token) => {
+            return error(string.span(), "expected a closing quote sooner".into())
+                .help("this line has an odd number of quotes: add the missing `\"`");
+        }
         Some(token) if token.kind == Kind::Unclosed => {
             let closer = if token.text.starts_with('`') {
                 "backtick"
@@ -110,6 +133,16 @@ pub fn malformed(statement: &Statement, form: &Form, failure: &Failure) -> Diagn
     finding.help(statement.help(statement.text, form))
 }
 
+/// A string that lacks its closing quote, and so ends at the next string's opening one.
+fn run_on_string<'a>(statement: &Statement<'a>, found: Token) -> Option<Token<'a>> {
+    let string = statement
+        .tokens
+        .iter()
+        .find(|token| token.end() == found.start)?;
+    let is_odd = statement.tokens.last()?.kind == Kind::Unclosed;
+    (is_odd && string.kind == Kind::String).then_some(*string)
+}
+
 /// A statement whose first word is no keyword at all.
 pub fn unknown_keyword(statement: &Statement) -> Diagnostic {
     let Statement { first, place, .. } = *statement;
@@ -124,9 +157,14 @@ pub fn unknown_keyword(statement: &Statement) -> Diagnostic {
             guess::COMMENTS,
             quoted(&format!("# {remark}"))
         )
-    } else if let Some(form) = statement.intended_form() {
-        let rest = statement.text.get(first.text.len()..).unwrap_or_default();
-        statement.help(&format!("{}{rest}", form.keyword), form)
+    } else if let Some((form, rest)) = statement.intended_form() {
+        let help = statement.help(&format!("{} {rest}", form.keyword), form);
+        let or_loss = if first.text == "metric" {
+            ", or `loss` if lower is better"
+        } else {
+            ""
+        };
+        help + or_loss
     } else if first.is_clause() || first.is_infix() {
         "a statement ends with its line: join this to the line before".into()
     } else {
