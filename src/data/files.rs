@@ -109,7 +109,7 @@ fn is_hidden(name: &str, pattern: &str) -> bool {
         .any(|part| part.starts_with('.') && !asked_for(part))
 }
 
-fn describe(name: String, seen_at: PathBuf) -> Result<SourceFile, ReadError> {
+pub(super) fn describe(name: String, seen_at: PathBuf) -> Result<SourceFile, ReadError> {
     let path = fs::canonicalize(&seen_at).map_err(|error| ReadError::io(&name, &error))?;
     let metadata = fs::metadata(&path).map_err(|error| ReadError::io(&name, &error))?;
     if metadata.is_dir() {

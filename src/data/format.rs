@@ -6,7 +6,9 @@ use std::io::Read;
 use super::csv::CsvReader;
 use super::error::ReadError;
 use super::files::SourceFile;
-use super::json::{Document, Json, JsonReader, Layout, Plain};
+use super::harness::{Archive, Inspect, LmEval, Log, Promptfoo};
+use super::json::{Document, Json, JsonReader, Layout, Plain, RowSource};
+use super::parquet::ParquetReader;
 use super::reader::{Reader, Wanted};
 use super::text_stream::{Compression, TextStream};
 
@@ -123,19 +125,9 @@ impl Format {
     ) -> Result<Box<dyn Reader<'a> + 'a>, ReadError> {
         Ok(match self {
             Self::Empty | Self::Csv => Box::new(CsvReader::open(file, wanted)?),
-            Self::Json(layout, None) => Box::new(JsonReader::new(
-                &file.name,
-                layout.open(file)?,
-                wanted,
-                Plain(wanted),
-            )),
-            _ => {
-                return Err(ReadError::unreadable(
-                    &file.name,
-                    "is in a format with no reader",
-                    SUPPORTED,
-                ));
-            }
+            Self::Parquet => Box::new(ParquetReader::open(file, wanted)?),
+            Self::Json(layout, harness) => json_reader(file, layout, harness, wanted)?,
+            Self::InspectArchive => inspect_reader(file, Box::new(Archive::open(file)?), wanted)?,
         })
     }
 
@@ -144,6 +136,9 @@ impl Format {
     fn of_json(file: &SourceFile, may_be_one_object: bool) -> Result<Self, ReadError> {
         let mut document = Document::new(TextStream::open(file)?);
         let layout = match document.peek()? {
+            None if LmEval::wrote(file) => {
+                return Ok(Self::Json(Layout::Lines, Some(Harness::LmEval)));
+            }
             None => return Ok(Self::Empty),
             Some(b'[') => Layout::Array(&[]),
             Some(b'{') if may_be_one_object => match Self::of_object(file)? {
@@ -211,6 +206,36 @@ impl Format {
             "write an array of objects, or one object on each line; in pandas, `orient=\"records\"`",
         ))
     }
+}
+
+fn json_reader<'a>(
+    file: &SourceFile,
+    layout: Layout,
+    harness: Option<Harness>,
+    wanted: &'a [Wanted],
+) -> Result<Box<dyn Reader<'a> + 'a>, ReadError> {
+    let (name, rows) = (&file.name, layout.open(file)?);
+    Ok(match harness {
+        None => Box::new(JsonReader::new(name, rows, wanted, Plain(wanted))),
+        Some(Harness::Inspect) => inspect_reader(file, rows, wanted)?,
+        Some(Harness::LmEval) => {
+            let log = Log::new(LmEval::open(file)?, wanted);
+            Box::new(JsonReader::new(name, rows, wanted, log))
+        }
+        Some(Harness::Promptfoo) => {
+            let log = Log::new(Promptfoo::open(file, layout)?, wanted);
+            Box::new(JsonReader::new(name, rows, wanted, log))
+        }
+    })
+}
+
+fn inspect_reader<'a>(
+    file: &SourceFile,
+    rows: Box<dyn RowSource>,
+    wanted: &'a [Wanted],
+) -> Result<Box<dyn Reader<'a> + 'a>, ReadError> {
+    let log = Log::new(Inspect::new(&file.name, Json(&rows.header()))?, wanted);
+    Ok(Box::new(JsonReader::new(&file.name, rows, wanted, log)))
 }
 
 fn first_row(document: &mut Document) -> Result<Option<String>, ReadError> {

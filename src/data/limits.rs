@@ -27,6 +27,9 @@ pub const ZSTD_RATIO: u64 = 2_500;
 /// Bytes in one Parquet page, uncompressed.
 pub const PAGE_BYTES: usize = 512 * MIB;
 
+/// Values in one Parquet page.
+pub const PAGE_VALUES: usize = 32_000_000;
+
 /// Samples that a log's header may promise beyond those that it holds.
 pub const ABSENT_SAMPLES: u64 = 5_000_000;
 

@@ -99,6 +99,13 @@ impl Row<'_> {
         self.picker.json(target, self.text)
     }
 
+    /// The values of `count` targets from `first` on.
+    pub fn values(&self, first: usize, count: usize) -> Vec<Json<'_>> {
+        (first..first + count)
+            .map(|target| self.json(target))
+            .collect()
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.text.as_bytes()[self.start..]
     }
