@@ -151,6 +151,11 @@ const FILE: Form = form(
     r#"file [latest] "path"[, "path"]"#,
     "Where the cases are, relative to the plan.",
 );
+const LABELS: Form = form(
+    "labels",
+    r#"labels "path"[, "path"]"#,
+    "Trusted labels to join by id, as `heldout label` writes them.",
+);
 const ID: Form = form(
     "id",
     "id COLUMN[, COLUMN] [per split]",
@@ -225,6 +230,7 @@ const TOP: &[Form] = &[
 const DATASET: &[Form] = &[
     form("split", "split NAME [{ … }]", "A named set of cases."),
     FILE,
+    LABELS,
     ID,
     UNIT,
     TIME,
@@ -250,6 +256,7 @@ const DATASET: &[Form] = &[
 
 const SPLIT: &[Form] = &[
     FILE,
+    LABELS,
     ID,
     UNIT,
     TIME,
@@ -335,6 +342,7 @@ const RESULTS: &[Form] = &[
         r#"candidate COLUMN [= "name"]"#,
         "Tells candidates apart, or picks one.",
     ),
+    LABELS,
     form(
         "missing",
         "missing worst",

@@ -76,6 +76,7 @@ pub enum DatasetStatement {
 #[derive(Clone, Debug)]
 pub enum Role {
     File(Vec<FilePattern>),
+    Labels(Vec<FilePattern>),
     Id {
         columns: Vec<Spanned<Column>>,
         per_split: bool,
@@ -171,6 +172,7 @@ pub enum ResultsStatement {
         column: Spanned<Column>,
         named: Option<Spanned<String>>,
     },
+    Labels(Vec<FilePattern>),
     MissingWorst,
 }
 

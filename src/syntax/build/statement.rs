@@ -53,6 +53,7 @@ impl Builder<'_> {
     fn role(&mut self, node: Node) -> Option<Role> {
         Some(match node.rule()? {
             Rule::file => Role::File(patterns(node)?),
+            Rule::labels => Role::Labels(patterns(node)?),
             Rule::id => Role::Id {
                 columns: self.columns(node)?,
                 per_split: node.has(Rule::PER),
@@ -125,6 +126,7 @@ impl Builder<'_> {
                 column: self.first_column(node)?,
                 named: node.find(Rule::string).map(string),
             },
+            Rule::labels => ResultsStatement::Labels(patterns(node)?),
             Rule::missing => ResultsStatement::MissingWorst,
             _ => return None,
         })
