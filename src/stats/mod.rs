@@ -16,6 +16,7 @@
 
 mod assisted;
 mod auc;
+mod evidence;
 mod gaffke;
 mod growth;
 mod level;
@@ -33,6 +34,7 @@ mod textbook;
 
 pub use assisted::assisted_bounds;
 pub use auc::Auc;
+pub(crate) use evidence::{Evidence, jaccard_of_f1};
 pub use growth::{growth, ln_growth};
 pub use level::Level;
 pub use method::{Method, hoeffding_one_sided_radius, hoeffding_radius, vc_radius};

@@ -167,7 +167,7 @@ impl Sample {
     }
 
     /// Units of equal weight, from `(value, count)` pairs.
-    pub(super) fn counted(range: Range, counts: impl IntoIterator<Item = (f64, f64)>) -> Self {
+    pub(crate) fn counted(range: Range, counts: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let groups = counts
             .into_iter()
             .filter(|&(_, count)| count > 0.0)

@@ -233,15 +233,21 @@ fn ridgeless_risk_peaks_at_interpolation() {
 }
 
 #[test]
+fn tied_times_average_over_their_orders() {
+    let tied = stats::lag_one_autocorrelation(&[(0, 1.0), (1, 2.0), (1, 7.0), (2, 4.0)]).unwrap();
+    let orders =
+        [[1.0, 2.0, 7.0, 4.0], [1.0, 7.0, 2.0, 4.0]].map(|order| in_order(&order).unwrap());
+    assert!((tied - (orders[0] + orders[1]) / 2.0).abs() < 1e-12);
+}
+
+fn in_order(values: &[f64]) -> Option<f64> {
+    stats::lag_one_autocorrelation(&(0..).zip(values.iter().copied()).collect::<Vec<_>>())
+}
+
+#[test]
 fn autocorrelation_needs_variation() {
-    assert_eq!(
-        stats::lag_one_autocorrelation(&[1.0, 2.0, 3.0, 4.0]),
-        Some(0.25)
-    );
-    assert_eq!(
-        stats::lag_one_autocorrelation(&[1.0, 0.0, 1.0, 0.0]),
-        Some(-0.75)
-    );
-    assert_eq!(stats::lag_one_autocorrelation(&[0.1; 7]), None);
-    assert_eq!(stats::lag_one_autocorrelation(&[]), None);
+    assert_eq!(in_order(&[1.0, 2.0, 3.0, 4.0]), Some(0.25));
+    assert_eq!(in_order(&[1.0, 0.0, 1.0, 0.0]), Some(-0.75));
+    assert_eq!(in_order(&[0.1; 7]), None);
+    assert_eq!(in_order(&[]), None);
 }
